@@ -22,22 +22,35 @@ def _place(bits: Bits, value: np.uint64, probe: int) -> tuple[np.uint64, np.uint
 
 
 @kernel
-def _look_up(bits: Bits, probes: int, hashes: Hashes, found: NDArray[np.bool_]) -> None:
+def _look_up(blocks: Bits, rows: Hashes, probes: int, hashes: Hashes, found: NDArray[np.bool_]) -> None:
     for index in range(len(hashes)):
-        for probe in range(probes):
-            byte, mask = _place(bits, hashes[index], probe)
-            if not bits[byte] & mask:
-                break
-        else:
-            found[index] = True
+        for layer in range(blocks.shape[1]):
+            bits = blocks[rows[index], layer]
+            for probe in range(probes):
+                byte, mask = _place(bits, hashes[index], probe)
+                if not bits[byte] & mask:
+                    break
+            else:
+                found[index] = True
 
 
 @kernel
-def _insert(bits: Bits, probes: int, hashes: Hashes) -> None:
-    for value in hashes:
+def _insert(blocks: Bits, rows: Hashes, probes: int, hashes: Hashes) -> None:
+    for index in range(len(hashes)):
+        bits = blocks[rows[index], 0]
         for probe in range(probes):
-            byte, mask = _place(bits, value, probe)
+            byte, mask = _place(bits, hashes[index], probe)
             bits[byte] |= mask
+
+
+def look_up(blocks: Bits, rows: Hashes, probes: int, hashes: Hashes) -> NDArray[np.bool_]:
+    """Whether each hash is in any block of its row. `blocks` is indexed by row, filter and byte."""
+    _look_up(blocks, rows, probes, hashes, found := np.zeros(len(hashes), bool))
+    return found
+
+
+def row_of(hashes: Hashes, row_count: int) -> Hashes:
+    return hashes % np.uint64(row_count)
 
 
 def as_hashes(packed: bytes) -> Hashes:
@@ -45,16 +58,16 @@ def as_hashes(packed: bytes) -> Hashes:
 
 
 class Layer:
-    def __init__(self, size_bytes: int, probes: int) -> None:
-        self.size_bytes = size_bytes
-        self._bits, self._probes = np.zeros(size_bytes, np.uint8), probes
+    def __init__(self, size_bytes: int, probes: int, block_bytes: int | None = None) -> None:
+        """With `block_bytes`, all the bits of a hash lie in one such block. That errs a little more often."""
+        self.size_bytes, self._probes, block_bytes = size_bytes, probes, block_bytes or size_bytes
+        self.blocks = np.zeros((size_bytes // block_bytes, 1, block_bytes), np.uint8)
 
     def holds(self, hashes: Hashes) -> NDArray[np.bool_]:
-        _look_up(self._bits, self._probes, hashes, found := np.zeros(len(hashes), bool))
-        return found
+        return look_up(self.blocks, row_of(hashes, len(self.blocks)), self._probes, hashes)
 
     def add(self, hashes: Hashes) -> None:
-        _insert(self._bits, self._probes, hashes)
+        _insert(self.blocks, row_of(hashes, len(self.blocks)), self._probes, hashes)
 
 
 class BloomFilter:

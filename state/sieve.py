@@ -1,10 +1,11 @@
-"""A store with one Bloom filter over all its keys.
+"""A store with a Bloom filter before it, of bounded memory.
 
-RocksDB has a filter for each file, and takes 3 µs or more to find that none of them has a key. Dedup asks for
-16 keys of each document, nearly all new, and this turns most of them away before they get there.
+RocksDB has a filter for each file, and once they outgrow its cache it is slow to find that none has a key.
+Dedup asks for 17 keys of each document, nearly all new, and this turns them away before they get there.
 """
 
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, closing
 from itertools import compress
 from pathlib import Path
 
@@ -12,13 +13,14 @@ from msgspec import Struct, msgpack
 from xxhash import xxh3_64_digest
 
 from crawlmill.state.bloom import Layer, as_hashes
-from crawlmill.state.store import Changes, DamagedStore, Store
+from crawlmill.state.shelf import Shelf
+from crawlmill.state.spill import BLOCK_BYTES, PROBES, Label
+from crawlmill.state.store import Changes, DamagedStore, Store, StoreError
 
-_LOG = b"hashes of keys"
-_PROBES = 3
+_LOG, _SHELF = b"hashes of keys", b"shelved filters"
 _FIRST_BYTES = 1 << 20
-_KEYS_A_BYTE, _MAX_KEYS_A_BYTE = 1, 4
-"""At the first, 3% of new keys get through and the filter grows. At the second 47% do, and it is given up."""
+_BYTES_A_KEY = 2
+"""A full filter lets about one new key in 700 through."""
 _FEW_KEYS = 8
 
 
@@ -27,61 +29,96 @@ class _Extent(Struct, array_like=True):
     keys: int = 0
 
 
+class _Shelved(Struct, array_like=True):
+    entries: int = 0
+    """The keys of the log's first so many entries are on the shelf."""
+    labels: list[Label] = []
+
+
 class SievedStore(Store):
-    """Each write logs the hashes of its keys along with them. The filter is made from that log."""
+    """Each write logs the hashes of its keys along with them, and filters are made from that log.
+
+    The one in memory doubles up to `max_filter_bytes`. Whenever it is then full, it goes on the shelf.
+    """
 
     def __init__(self, path: Path, max_filter_bytes: int) -> None:
         super().__init__(path)
-        self._max_bytes = max_filter_bytes
-        self._filter: Layer | None = None
+        self._max_bytes = max(max_filter_bytes, _FIRST_BYTES)
+        self._closing = ExitStack()
+        self._closing.callback(super().close)
         try:
-            stored = self.get(_LOG)
-            self._extent = msgpack.decode(stored, type=_Extent) if stored else _Extent()
+            self._extent, stored = self._stored_extent(), self.get(_SHELF)
             if not self._extent.entries and next(self._db.keys(), None) is not None:
                 raise DamagedStore(f"the keys in {path} are not logged")
-            self._fit()
-        except DamagedStore:
+            shelved = msgpack.decode(stored, type=_Shelved) if stored else _Shelved()
+            self._shelf = self._closing.enter_context(closing(self._call(Shelf, path, shelved.labels)))
+            self._shelved_entries = shelved.entries if self._shelf.labels else 0
+            self._fill()
+        except StoreError:
             self.close()
             raise
 
     def find(self, keys: list[bytes]) -> Changes:
-        if self._filter and len(keys) > _FEW_KEYS:
-            keys = list(compress(keys, self._filter.holds(as_hashes(_hashed(keys))).tolist()))
+        if len(keys) > _FEW_KEYS:
+            hashes = as_hashes(_hashed(keys))
+            may_be_there = self._filter.holds(hashes) | self._call(self._shelf.holds, hashes)
+            keys = list(compress(keys, may_be_there.tolist()))
         return super().find(keys)
 
     def write(self, changes: Mapping[bytes, bytes]) -> None:
-        super().write({**changes, **self._log(changes)})
-        self._fit()
+        entry = _hashed(changes)
+        super().write({**changes, **self._log(entry)})
+        self._follow(entry)
 
     def freeze(self) -> Changes:
         changes = super().freeze()
-        changes |= self._log(changes)
-        self._fit()
+        changes |= self._log(entry := _hashed(changes))
+        self._follow(entry)
         return changes
 
-    def _log(self, changes: Mapping[bytes, bytes]) -> Changes:
-        entry, before = _hashed(changes), self._extent
-        self._extent = _Extent(before.entries + 1, before.keys + len(changes))
-        if self._filter:
-            self._filter.add(as_hashes(entry))
+    def close(self) -> None:
+        self._closing.close()
+
+    def _log(self, entry: bytes) -> Changes:
+        before = self._extent
+        self._extent = _Extent(before.entries + 1, before.keys + len(as_hashes(entry)))
         return {_entry_key(before.entries): entry, _LOG: msgpack.encode(self._extent)}
 
-    def _fit(self) -> None:
-        """Make the filter anew if the keys call for another size."""
+    def _stored_extent(self) -> _Extent:
+        """Of what RocksDB has, without what is frozen."""
+        stored = self._call(self._db.get, _LOG)
+        return msgpack.decode(stored, type=_Extent) if stored else _Extent()
+
+    def _follow(self, entry: bytes) -> None:
+        if self._filter.size_bytes < min(self._max_bytes, _BYTES_A_KEY * self._extent.keys):
+            del self._filter  # or both would be in memory at once
+            self._fill()
+        else:
+            self._learn(self._extent.entries - 1, entry)
+
+    def _fill(self) -> None:
         size_bytes = _FIRST_BYTES
-        while size_bytes * _KEYS_A_BYTE < self._extent.keys:
+        while size_bytes < _BYTES_A_KEY * self._extent.keys:
             size_bytes *= 2
-        size_bytes = min(size_bytes, self._max_bytes)
-        if size_bytes * _MAX_KEYS_A_BYTE < self._extent.keys:
-            self._filter = None
-        elif self._filter is None or self._filter.size_bytes != size_bytes:
-            self._filter = Layer(size_bytes, _PROBES)
-            for number in range(self._extent.entries):
-                if (entry := self.get(_entry_key(number))) is None:
-                    raise DamagedStore(
-                        f"the log of keys in {self.path} has a gap. Run the same command again"
-                    )
-                self._filter.add(as_hashes(entry))
+        self._filter, self._keys = Layer(min(size_bytes, self._max_bytes), PROBES, BLOCK_BYTES), 0
+        for number in range(self._shelved_entries, self._extent.entries):
+            if (entry := self.get(_entry_key(number))) is None:
+                raise DamagedStore(f"the log of keys in {self.path} has a gap. Run the same command again")
+            self._learn(number, entry)
+
+    def _learn(self, number: int, entry: bytes) -> None:
+        if _BYTES_A_KEY * self._keys > self._filter.size_bytes:
+            # A crash would lose the entries that are frozen, and others would take their numbers.
+            self._call(self._shelve, min(number, self._stored_extent().entries))
+        self._filter.add(hashes := as_hashes(entry))
+        self._keys += len(hashes)
+
+    def _shelve(self, entries: int) -> None:
+        self._shelf.add(self._filter)
+        self._filter.blocks[:], self._keys, self._shelved_entries = 0, 0, entries
+        super().write({_SHELF: msgpack.encode(_Shelved(entries, self._shelf.labels))})
+        self._db.flush()
+        self._shelf.tidy()
 
 
 def _hashed(keys: Iterable[bytes]) -> bytes:

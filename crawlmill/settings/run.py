@@ -54,8 +54,8 @@ class OutputSettings(Table, kw_only=True):
     """Commit sooner once this much text is waiting."""
     state_dir: str | None = None
     """A local folder for RocksDB, in place of `private/state`. Losing it loses nothing."""
-    state_filter_bytes: Positive = 64 << 20
-    """For each dedup table's filter, which spares RocksDB lookups. 20 bytes a kept document is ample."""
+    state_filter_bytes: Positive = 32 << 20
+    """Memory for each dedup table's filter, which spares RocksDB lookups. Full ones go to the disk."""
 
     free = ("commit_interval_s", "commit_bytes", "state_dir", "state_filter_bytes")
     fixed = ("format",)
