@@ -2,12 +2,12 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from concurrent.futures import Future, wait
 from typing import NamedTuple, TypeVar
 
 from msgspec import msgpack
 
+from crawlmill.agents.caller import Caller
 from crawlmill.agents.children import Died
 from crawlmill.agents.lane import Assignment, Step
 from crawlmill.agents.pool import Pool
@@ -37,13 +37,12 @@ def deal(inputs: Sequence[Input | None], width: int, known: dict[str, Progress])
     return [Assignment(list(filter(None, inputs[lane::width])), known) for lane in range(width)]
 
 
-class _Reader:
+class _Reader(Caller):
     """A lane's process, and the thread that passes its batches on to the pool."""
 
     def __init__(self, number: int, assignment: Assignment, pool: Pool, span: range) -> None:
+        super().__init__(pool.nursery, "lane")
         self.number = number
-        self.thread = ThreadPoolExecutor(1, "lane")
-        self.child = pool.nursery.spawn("lane")
         self._request = msgpack.encode(assignment)
         self._place = assignment.inputs[0].name
         self._pool, self._span = pool, span
@@ -94,12 +93,7 @@ class Feed:
 
     def close(self) -> None:
         for reader in self._readers:
-            reader.thread.shutdown(wait=False, cancel_futures=True)
-            reader.child.interrupt()
-        for reader in self._readers:
-            reader.thread.shutdown()
-            with suppress(CrawlmillError):
-                reader.child.end()
+            reader.close()
 
 
 def _ticks(future: Future[T]) -> Iterator[None]:

@@ -2,8 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Future
 from pathlib import Path
 from typing import cast
 
@@ -11,6 +10,7 @@ import pyarrow as pa
 from msgspec import msgpack
 
 from crawlmill.activity import ACTIVITY
+from crawlmill.agents.caller import Caller
 from crawlmill.agents.children import Child, Died
 from crawlmill.agents.pool import Pool
 from crawlmill.agents.scribe import Add, Finish, Reply
@@ -31,14 +31,13 @@ _decode = msgpack.Decoder(Reply).decode
 
 
 class Scribes:
-    """Scribes' processes, each with a thread that makes its calls in order. They take commits in turn."""
+    """Scribes' processes, which take commits in turn."""
 
     def __init__(self, pool: Pool) -> None:
         """The pool must have the role `scribe`."""
         self.count = 1 + pool.size // _WORKERS_A_SCRIBE
         self._nursery, self._room_bytes = pool.nursery, _BACKLOG_BYTES_A_WORKER * pool.size
-        self._threads = [ThreadPoolExecutor(1, "scribe") for _ in range(self.count)]
-        self._children: dict[int, Child] = {}
+        self._callers: dict[int, Caller] = {}
         self._backlog: deque[tuple[Future[Reply], int]] = deque()
 
     def send(self, turn: int, request: bytes) -> Future[Reply]:
@@ -48,20 +47,16 @@ class Scribes:
             answer.result()
             self._room_bytes += size_bytes
         number = turn % self.count
-        if number not in self._children:
-            self._children[number] = self._nursery.spawn("scribe")
-        answer = self._threads[number].submit(self._call, self._children[number], request)
+        if (caller := self._callers.get(number)) is None:
+            caller = self._callers[number] = Caller(self._nursery, "scribe")
+        answer = caller.thread.submit(self._call, caller.child, request)
         self._backlog.append((answer, len(request)))
         self._room_bytes -= len(request)
         return answer
 
     def close(self) -> None:
-        for number, child in self._children.items():
-            self._threads[number].shutdown(wait=False, cancel_futures=True)
-            child.interrupt()
-            self._threads[number].shutdown()
-            with suppress(CrawlmillError):
-                child.end()
+        for caller in self._callers.values():
+            caller.close()
 
     def _call(self, child: Child, request: bytes) -> Reply:
         try:

@@ -51,7 +51,7 @@ class Writer(Generic[S]):
 
     def take(self, documents: list[Document], tally: Tally) -> None:
         unwritten = self.sink.unwritten(documents)
-        fresh = self.sink.add(self._deduplicator.decide(unwritten))
+        fresh = self.sink.add(self._deduplicator.decide(unwritten), are_unwritten=True)
         tally.documents += len(fresh)
         tally.repeats += len(documents) - len(unwritten)
         tally.kept += sum(document.drop is None for document in fresh)

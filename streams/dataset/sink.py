@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from itertools import compress
 
 import pyarrow as pa
 
@@ -78,18 +79,20 @@ class Sink:
         self._removals.screen(fresh.values())
         return list(fresh.values())
 
-    def add(self, documents: list[Document]) -> list[Document]:
+    def add(self, documents: list[Document], are_unwritten: bool = False) -> list[Document]:
         """Take in documents that have been through dedup, and return those that are new.
 
         For an id that is already there, a retirement overrules a kept row and a kept document overrules a
         drop, since copies may have given way to it. Anything else changes no row. Whatever has been taken
-        down is dropped here at the latest.
+        down is dropped here at the latest. What has just come from `unwritten` need not be looked up again.
         """
         self._removals.screen(documents)
         fresh: dict[str, Document] = {}
         repeats: list[Document] = []
-        for document, place in zip(documents, self._places.find(each.id for each in documents), strict=True):
-            if place is not None or fresh.setdefault(document.id, document) is not document:
+        doubtful = [each.id for each in documents if each.is_retirement or not are_unwritten]
+        written = set(compress(doubtful, self._places.find(doubtful)))
+        for document in documents:
+            if document.id in written or fresh.setdefault(document.id, document) is not document:
                 repeats.append(document)
         for shard, owners in self.draft.add(fresh.values()).items():
             self._places.put(owners, shard)

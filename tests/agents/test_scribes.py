@@ -90,8 +90,8 @@ def test_a_failure_while_several_commits_are_under_way_loses_nothing(tmp_path, p
 
 def test_a_scribe_that_is_killed_commits_nothing_of_its_draft(tmp_path, pool):
     def kill(scribes):
-        for child in scribes._children.values():
-            os.kill(child.pid, signal.SIGKILL)
+        for caller in scribes._callers.values():
+            os.kill(caller.child.pid, signal.SIGKILL)
 
     with pytest.raises(CrawlmillError, match=r"encodes shards died \(Killed\). Run the same command"):
         write(LocalFolder(tmp_path), [[("lost", 1)]], pool, kill)
