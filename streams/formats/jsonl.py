@@ -4,6 +4,7 @@ import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from io import BytesIO
 
 import msgspec
 
@@ -14,21 +15,35 @@ from crawlmill.streams.formats.rows import MAX_DEPTH, blank_row, row_document, s
 from crawlmill.streams.source import Position
 
 NEWLINE = re.compile(rb"\n")
+CR_BETWEEN_ROWS = re.compile(rb'\}[ \t]*\r[ \t\r]*\{[ \t]*"')
+"""No valid JSON holds this, in a string or outside one."""
+FIRST_LINE_END = re.compile(NEWLINE.pattern + b"|" + CR_BETWEEN_ROWS.pattern)
+
+
+class _CrAsLf(Content):
+    """For a file whose lines end in CR alone. Every byte keeps its place, and so every mark holds."""
+
+    def fill(self, size: int) -> bool:
+        known = len(self.buffer)
+        is_filled = super().fill(size)
+        self.buffer[known:] = self.buffer[known:].replace(b"\r", b"\n")
+        return is_filled
 
 
 def read(origin: Origin, position: Position) -> Iterator[Item]:
     member, skip, number = position or (0, 0, 0)
-    content, max_bytes = Content(origin.blocks, member, skip), origin.settings.max_page_bytes
+    content = (_CrAsLf if _ends_lines_in_cr(origin) else Content)(origin.blocks, member, skip)
+    max_bytes = origin.settings.max_page_bytes
     while content.fill(1) or content.fault_before(1):
         # The lines that end inside the piece in hand need no checks, and their marks are a sum.
         (member, skip), bytes_done = content.mark(), content.bytes_done
         end = content.buffer.rfind(b"\n", 0, max(0, min(content.piece_end - 1, max_bytes))) + 1
-        lines = content.copy(0, end).split(b"\n")[:-1]
+        lines = BytesIO(content.copy(0, end))  # finds line ends faster than `split` does
         content.consume(end)
         for whole in lines:
-            skip, number = skip + len(whole) + 1, number + 1
+            skip, number = skip + len(whole), number + 1
             if document := _document(origin, whole, number):
-                yield Item(document, (member, skip, number), bytes_done, len(whole))
+                yield Item(document, (member, skip, number), bytes_done, len(whole) - 1)
 
         number += 1
         line, size_bytes, ended = _next_line(content, max_bytes)
@@ -41,6 +56,11 @@ def read(origin: Origin, position: Position) -> Iterator[Item]:
         elif not (document := _document(origin, line, number)):
             continue
         yield Item(document, (*content.mark(), number), content.bytes_done, len(line or b""))
+
+
+def _ends_lines_in_cr(origin: Origin) -> bool:
+    head = Content(origin.blocks)
+    return head.skip_to(FIRST_LINE_END) and not NEWLINE.match(head.buffer)
 
 
 def _next_line(content: Content, max_bytes: int) -> tuple[bytes | None, int, bool]:
@@ -62,7 +82,7 @@ def _next_line(content: Content, max_bytes: int) -> tuple[bytes | None, int, boo
 
 def _document(origin: Origin, line: bytes, number: int) -> Document | None:
     """None for a blank line."""
-    if not (line := line.removeprefix(BOM_UTF8).strip(b" \t\r\0\x1a")):
+    if not (line := line.removeprefix(BOM_UTF8).strip(b" \t\r\n\0\x1a")):
         return None
     try:
         row = _parse(line)
@@ -72,7 +92,8 @@ def _document(origin: Origin, line: bytes, number: int) -> Document | None:
     except UnicodeDecodeError:
         problem = "not UTF-8"
     except ValueError:
-        problem = "not valid JSON"
+        is_mixed = CR_BETWEEN_ROWS.search(line)
+        problem = "rows end in CR alone here, but in LF above" if is_mixed else "not valid JSON"
     except RecursionError:
         problem = f"nested more than {MAX_DEPTH} deep"
     document = blank_row(origin, number)

@@ -40,18 +40,40 @@ def test_bom_crlf_and_blank_lines_change_nothing(read):
     ]
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_lines_may_end_in_cr_alone(tmp_path, read, pack):
+    """The first row is longer than a block, and the file than a row may be."""
+    clean = b"\n" + jsonl([{"text": "a" * 70_000}]) + b"\n" + jsonl(ROWS * 50) + b"[1]\n"
+    expected, found = (
+        [(d.text, d.url, d.offset, d.metadata, d.drop) for d in read(pack(content), max_page_bytes=80_000)]
+        for content in (clean, clean.replace(b"\n", b"\r"))
+    )
+    assert found == expected
+    first, *rest = read_batches(tmp_path / "a.jsonl")
+    assert read_batches(tmp_path / "a.jsonl", first.position) == rest
+
+
+def test_lines_that_end_in_lf_may_follow_those_that_end_in_cr(read):
+    assert outline(read(jsonl(ROWS[:2]).replace(b"\n", b"\r") + jsonl(ROWS[2:4]))) == [0, 1, 2, 3]
+
+
+def test_a_cr_within_a_row_ends_no_line(read):
+    assert [d.text for d in read(b'{"text":\r"a\rb"}\r\r\n{"text": "c"}')] == ["a\rb", "c"]
+
+
 @pytest.mark.parametrize(
     ("line", "reason", "problem"),
     [
         (b'{"text": "cut', "broken_line", "not valid JSON"),
         (b'{"text": "\xe9"}', "broken_line", "not UTF-8"),
+        (b'{"text": "a"}\r{"text": "b"}', "broken_line", "rows end in CR alone here, but in LF above"),
         (b"[1]", "broken_line", "not a JSON object"),
         (b"[" * 5000, "broken_line", "nested more than 32 deep"),
         (b'{"text": "a", "b": ' + b"[" * 40 + b"]" * 40 + b"}", "broken_line", "nested more than 32 deep"),
         (b'{"content": "a"}', "no_text", "no field 'text' among 'content'"),
         (b'{"text": null}', "no_text", "'text' is not a string"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_line_is_a_drop_that_names_it(tmp_path, read, line, reason, problem):
     before, bad, after = read(jsonl(ROWS[:1]) + b"\n" + line + b"\n" + jsonl(ROWS[1:2]))
