@@ -4,6 +4,8 @@ import re
 from collections import deque
 from typing import NamedTuple
 
+from msgspec import structs
+
 from crawlmill.compression import Codec
 from crawlmill.streams.blocks import Blocks
 from crawlmill.streams.members import Piece, pieces
@@ -47,15 +49,14 @@ class Content:
             if self._stop:
                 return False
             piece = next(self._pieces)
-            self._places.append((self.consumed + len(self.buffer), Piece(b"", *piece[1:])))
+            self._places.append((self.consumed + len(self.buffer), structs.replace(piece, data=b"")))
             self.buffer += piece.data
             if not piece.data:
                 self._stop = piece
         return True
 
     def copy(self, start: int, end: int) -> bytes:
-        with memoryview(self.buffer) as view:
-            return bytes(view[start:end])
+        return memoryview(self.buffer)[start:end].tobytes()
 
     def consume(self, size: int) -> None:
         del self.buffer[:size]

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Generator, Iterator
 from functools import partial
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from crawlmill.compression import ZSTD, Codec, CorruptError, codec_of, inflate, zstd
 from crawlmill.streams.blocks import BLOCK_BYTES, Blocks
@@ -18,7 +19,7 @@ CUT_OFF = "the file is cut off"
 NOT_PADDING = re.compile(rb"[^\0\r\n]")
 
 
-class Piece(NamedTuple):
+class Piece(Struct):
     """Some inflated bytes. One without any marks a fault, or else the end of the file."""
 
     data: bytes
@@ -37,7 +38,7 @@ def pieces(blocks: Blocks, offset: int, raw: Codec | None = None) -> Iterator[Pi
     `raw` is the codec of a single stream that has no magic to tell it by.
     """
     if raw:
-        offset = yield from _member(blocks, raw, offset)
+        offset = yield from _member(blocks, raw, offset, blocks.at(offset))
     elif (codec := _file_codec(blocks)) is None:
         while data := blocks.at(offset):
             yield Piece(data, offset, 0, offset + len(data))
@@ -45,16 +46,15 @@ def pieces(blocks: Blocks, offset: int, raw: Codec | None = None) -> Iterator[Pi
     else:
         while data := blocks.at(offset):
             if NOT_PADDING.match(data):
-                offset = yield from _member(blocks, codec, offset)
+                offset = yield from _member(blocks, codec, offset, data)
             else:
                 offset = blocks.find(NOT_PADDING, offset)
     yield Piece(b"", offset, 0, offset)
 
 
-def _member(blocks: Blocks, codec: Codec, start: int) -> Generator[Piece, None, int]:
-    """Yields one member's pieces, and returns where the next one starts."""
+def _member(blocks: Blocks, codec: Codec, start: int, data: bytes) -> Generator[Piece, None, int]:
+    """Yields one member's pieces, and returns where the next one starts. `data` is the block at `start`."""
     decompressor = codec.start()
-    data = blocks.at(start)
     if len(data) < MEMBER_HEADER_BYTES:  # ISA-L misreads a gzip header that arrives in two parts
         data += blocks.at(start + len(data))
     fed, skip = start, 0

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import BinaryIO, NamedTuple
 
+from msgspec import Struct
+
 from crawlmill.document import Document, Drop, make_id
 from crawlmill.errors import CrawlmillError
 from crawlmill.settings import InputSettings
@@ -22,7 +24,7 @@ class UnknownFormatError(CrawlmillError):
     """A file that holds nothing that can be read."""
 
 
-class Item(NamedTuple):
+class Item(Struct):
     """A document, and where reading goes on after it."""
 
     document: Document

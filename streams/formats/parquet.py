@@ -43,8 +43,9 @@ def read(origin: Origin, position: Position) -> Iterator[Item]:
             for batch in file.iter_batches(at_once, row_groups=[index], use_threads=False):
                 passed = min(max(0, wanted - number), len(batch))
                 number += passed
-                mean_bytes = batch.nbytes // max(1, len(batch))
-                may_be_large = batch.nbytes > origin.settings.max_page_bytes
+                batch_bytes = batch.nbytes
+                mean_bytes = batch_bytes // max(1, len(batch))
+                may_be_large = batch_bytes > origin.settings.max_page_bytes
                 for row in _rows(batch.slice(passed, end - number), schema):
                     document = _document(origin, row, number, may_be_large)
                     number += 1

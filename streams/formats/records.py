@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from crawlmill.document import Document, Response
 from crawlmill.streams.content import MATCH_BYTES, Content, Mark
 from crawlmill.streams.formats.base import Origin
@@ -22,7 +24,7 @@ FOLD = re.compile(r"\n[ \t]")
 STATUS_LINE = re.compile(rb"\s{0,8}HTTP/[\d.]{1,8} +(\d{3})", re.IGNORECASE)
 
 
-class Header(NamedTuple):
+class Header(Struct):
     fields: dict[str, str]
     size_bytes: int
     block_bytes: int
@@ -35,7 +37,7 @@ class Framing(NamedTuple):
     """Parses the header at the front of the buffer."""
 
 
-class Record(NamedTuple):
+class Record(Struct):
     mark: Mark
     header: Header
     block: bytes | None
@@ -118,7 +120,9 @@ def parse_fields(lines: bytes) -> dict[str, str]:
             if name in fields:
                 repeated.setdefault(name, [fields[name]]).append(value)
             fields[name] = value
-    return fields | {name: "\n".join(values) for name, values in repeated.items()}
+    for name, values in repeated.items():
+        fields[name] = "\n".join(values)
+    return fields
 
 
 def parse_response(block: bytes, content_type: str | None) -> Response:

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from base64 import b64encode
+from collections.abc import Sequence
 from datetime import date, time
 from typing import Any
 
@@ -51,17 +52,14 @@ def row_document(origin: Origin, row: dict[str, Any], unit: str, number: int) ->
     if not document.url and isinstance(inner := row.get("metadata"), dict):  # as datatrove and Dolma have it
         document.url = storable(url) if isinstance(url := inner.get("url"), str) else document.url
     if row and not document.drop:
-        document.metadata = storable(row)
+        document.metadata = _storable_items(row, 1)
     return document
 
 
 def _take_string(row: dict[str, Any], name: str) -> str | None:
     """Remove a field and return it, unless it is of another type, and so belongs in the metadata."""
     value = row.get(name)
-    if value is not None and not isinstance(value, str):
-        return None
-    row.pop(name, None)
-    return value
+    return row.pop(name, None) if value is None or isinstance(value, str) else None
 
 
 def _restore(document: Document, row: dict[str, Any]) -> None:
@@ -95,12 +93,16 @@ def storable(value: Any, depth: int = 0) -> Any:
         return value if value is None or -(2**63) <= value < 2**64 else str(value)
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    if depth == MAX_DEPTH and isinstance(value, dict | list | tuple):
-        raise RecursionError
-    if isinstance(value, dict):
-        return {storable(str(key)): storable(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [storable(item, depth + 1) for item in value]
+    if isinstance(value, (dict, list, tuple)):
+        return _storable_items(value, depth + 1)
     if isinstance(value, bytes):
         return b64encode(value).decode()
-    return value.isoformat() if isinstance(value, date | time) else str(value)
+    return value.isoformat() if isinstance(value, (date, time)) else str(value)
+
+
+def _storable_items(items: dict[str, Any] | Sequence[Any], depth: int) -> Any:
+    if depth > MAX_DEPTH:
+        raise RecursionError
+    if isinstance(items, dict):
+        return {storable(key): storable(item, depth) for key, item in items.items()}
+    return [storable(item, depth) for item in items]

@@ -48,7 +48,7 @@ def read(origin: Origin, position: Position) -> Iterator[Item]:
             inner = replace(inner, blocks=_blocks(origin, package, entry))
             for item in warc.read(inner, position[1:] if index == first else ()):
                 bytes_done = start + item.bytes_done * entry.compress_size // max(1, entry.file_size)
-                yield item._replace(position=(index, *item.position), bytes_done=bytes_done)
+                yield Item(item.document, (index, *item.position), bytes_done, item.size_bytes)
         except ZIP_FAULTS:
             whole = replace(inner, fingerprint=make_id(inner.fingerprint, "entry"))
             yield Item(whole.damage("byte", 0, "the zip entry is corrupt", "web"), (index + 1,), start)
