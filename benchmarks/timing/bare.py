@@ -50,6 +50,14 @@ def warc(path):
         pass
 
 
+def wet(path):
+    """FastWARC"""
+    from fastwarc import ArchiveIterator
+
+    for record in ArchiveIterator(str(path), parse_http=False):
+        record.reader.read()
+
+
 def arc(path):
     """warcio"""
     from warcio import ArchiveIterator

@@ -23,6 +23,7 @@ from timing.pages import some_pages, write_warc
 from timing.texts import cuttings, real_texts
 
 from support.sources import paper, tar
+from support.warcs import record
 
 
 class Samples:
@@ -45,16 +46,24 @@ class Samples:
     def warc(self, path, size):
         write_warc(path, self._pages[: 5 * size])
 
+    def wet(self, path, size):
+        texts = cuttings(self._stock, 50 * size, 8000, random.Random(0))
+        records = (
+            record("conversion", text.encode(), f"https://{number}.example/", {"Content-Type": "text/plain"})
+            for number, text in enumerate(texts)
+        )
+        path.write_bytes(b"".join(map(gzip.compress, records)))
+
     def arc(self, path, size):
-        def record(url, kind, block):
+        def member(url, kind, block):
             return gzip.compress(b"%b 192.0.2.1 20260101000000 %b %d\n%b\n" % (url, kind, len(block), block))
 
         about = b"1 0 Benchmark\nURL IP-address Archive-date Content-type Archive-length\n\n"
         with path.open("wb") as file:
-            file.write(record(b"filedesc://pages.arc", b"text/plain", about))
+            file.write(member(b"filedesc://pages.arc", b"text/plain", about))
             for number, (_, body) in enumerate(self._pages[: 5 * size]):
                 url = b"https://site%d.example/" % number
-                file.write(record(url, b"text/html", b"HTTP/1.1 200 OK\r\n\r\n" + body))
+                file.write(member(url, b"text/html", b"HTTP/1.1 200 OK\r\n\r\n" + body))
 
     def wacz(self, path, size):
         self.warc(inner := path.with_suffix(".inner"), size)
@@ -148,6 +157,7 @@ KINDS = {
     kind.name: kind
     for kind in (
         Kind("warc", formats.warc.FORMAT, False),
+        Kind("wet", formats.warc.FORMAT, False),
         Kind("arc", formats.arc.FORMAT, False),
         Kind("wacz", formats.wacz.FORMAT, False),
         Kind("parquet", formats.parquet.FORMAT, False),
