@@ -13,6 +13,7 @@ from typing import Concatenate, NoReturn
 from crawlmill.agents.channel import Message, receive, send
 from crawlmill.agents.spool import Spool
 from crawlmill.errors import CrawlmillError
+from crawlmill.frames import with_room
 
 Handler = Callable[Concatenate[bytes, ...], bytes]
 """Runs in a child: takes a request and any spool that came with it, and returns the reply."""
@@ -158,7 +159,7 @@ def run_and_exit(serve: Callable[[], None]) -> NoReturn:
     """Never return into the code, or run the exit handlers, of the process that this one was forked from."""
     status = 1
     try:
-        serve()
+        with_room(serve)
         status = 0
     except MemoryError:  # exit before the traceback is freed, and with it the socket that the parent watches
         os._exit(OUT_OF_MEMORY)

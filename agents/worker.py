@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct, ValidationError, msgpack
 
 from crawlmill.activity import Usage
+from crawlmill.agents.memory import keep_free_memory
 from crawlmill.agents.spool import Spool
 from crawlmill.document import Document
 from crawlmill.envelope import Envelope
@@ -48,6 +49,7 @@ class Worker:
         self._batches = 0
         self._settled_bytes = 0
         signal.signal(signal.SIGPROF, signal.SIG_DFL)  # fatal, so it works inside native code too
+        keep_free_memory()
         _lower_limit(resource.RLIMIT_CORE, 0)
         if data_bytes := _memory()[1]:
             _lower_limit(resource.RLIMIT_DATA, data_bytes + limits.memory_bytes)

@@ -7,6 +7,8 @@ import sys
 from io import TextIOWrapper
 from typing import cast
 
+from crawlmill.frames import with_room
+
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the pool already has a process for each core
@@ -16,7 +18,7 @@ def main() -> None:
     try:
         from crawlmill.cli.tree import run  # Ctrl-C may come while this loads
 
-        code = run(sys.argv[1:] or ["--help"])
+        code = with_room(lambda: run(sys.argv[1:] or ["--help"]))
     except KeyboardInterrupt:
         code = 128 + signal.SIGINT
     for stream in sys.stdout, sys.stderr:
