@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from crawlmill.streams.dataset.reading import Dataset
 TOP = 12
 _EXAMPLES = 3
 _MAX_KEYS = 1_000_000
+_MAX_WAITING = 500_000
 _MAX_SCORES = 100_000
 _HOST = r"^\s*[A-Za-z][\w+.-]*://(?:[^/?#]*@)?(?P<host>\[[^\]]{1,45}\]|[^/?#:]{1,253})"
 _split_host = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
@@ -39,19 +41,41 @@ class Cluster(NamedTuple):
     """Of a few of the copies."""
 
 
+class _Tally:
+    """Counts the strings of many columns. They wait in Arrow, so that Python seldom sees one twice."""
+
+    def __init__(self, keys: Callable[[pa.Array], Iterable[str | None]] = pa.Array.to_pylist) -> None:
+        """`keys` gives what each string counts for, if anything."""
+        self._keys, self._waiting_count = keys, 0
+        self._waiting: list[pa.Array] = []
+        self._totals: Counter[str] = Counter()
+
+    def add(self, column: pa.ChunkedArray) -> None:
+        self._waiting += column.chunks
+        self._waiting_count += len(column)
+        if self._waiting_count >= _MAX_WAITING:
+            self.totals()
+
+    def totals(self) -> Counter[str]:
+        if self._waiting:
+            values, counts = pc.value_counts(pa.chunked_array(self._waiting)).flatten()
+            self._waiting, self._waiting_count = [], 0
+            _add(self._totals, zip(self._keys(values), counts.to_pylist(), strict=True), _MAX_KEYS)
+        return self._totals
+
+
 class _Half:
     """The sums of `kept/` or of `dropped/`."""
 
     def __init__(self, documents: int) -> None:
-        self.languages: Counter[str] = Counter()
-        self.domains: Counter[str] = Counter()
+        self.languages, self.domains = _Tally(), _Tally(_domains)
         self.scores: dict[str, list[tuple[float, int]]] = defaultdict(list)
         self._stride = documents // _MAX_SCORES + 1
 
     def add(self, table: pa.Table, scores: list[str]) -> None:
-        _tally(self.languages, _counts(table["language"].fill_null(NO_LANGUAGE)))
-        hosts = pc.struct_field(pc.extract_regex(table["url"], _HOST), "host")
-        _tally(self.domains, [(_domain(host), count) for host, count in _counts(hosts)])
+        self.languages.add(table["language"].fill_null(NO_LANGUAGE))
+        before_path = pc.list_slice(pc.split_pattern(table["url"], "/", max_splits=3), 0, 3)
+        self.domains.add(pc.binary_join(before_path, "/"))
         for name in scores:
             values = table[name].drop_null()[:: self._stride].to_pylist()
             self.scores[name] += [(value, self._stride) for value in values if math.isfinite(value)]
@@ -67,24 +91,25 @@ class Census:
         """By stage and reason: how often each detail, or value with no threshold, was given."""
         self.examples: dict[tuple[str, str], list[str]] = {}
         """By stage and reason: a few URLs."""
-        copies: Counter[str] = Counter()
+        copies = _Tally()
         for table in scan(dataset, "kept", ["url", "language", *scores]):
             kept.add(table, scores)
         verdict = ["stage", "reason", "detail", "value", "threshold", "duplicate_of"]
         for table in scan(dataset, "dropped", ["url", "language", *verdict, *scores]):
             dropped.add(table, scores)
-            _tally(copies, _counts(table["duplicate_of"]))
+            copies.add(table["duplicate_of"])
             self._note_reasons(table)
 
-        languages = kept.languages + dropped.languages
-        self.languages = _rows(languages, kept.languages, dropped.languages)
-        self.language_count = len(languages)
-        self.kept_domains = _rows(kept.domains, kept.domains, dropped.domains)
-        self.dropped_domains = _rows(dropped.domains, kept.domains, dropped.domains)
+        languages = kept.languages.totals(), dropped.languages.totals()
+        self.languages = _rows(together := languages[0] + languages[1], *languages)
+        self.language_count = len(together)
+        domains = kept.domains.totals(), dropped.domains.totals()
+        self.kept_domains, self.dropped_domains = (_rows(ranking, *domains) for ranking in domains)
         self.scores: dict[str, Histogram] = {
             name: chart for name in scores if (chart := histogram(kept.scores[name], dropped.scores[name]))
         }
-        self.clusters = _clusters(dataset, dict(copies.most_common(TOP))) if copies else []
+        sizes = dict(copies.totals().most_common(TOP))
+        self.clusters = _clusters(dataset, sizes) if sizes else []
 
     def _note_reasons(self, table: pa.Table) -> None:
         codes = pc.if_else(table["threshold"].is_null(), table["value"], None)
@@ -96,7 +121,7 @@ class Census:
             if key not in self.examples and len(self.examples) >= _MAX_KEYS // 100:
                 continue
             if label := row["detail"] or figure(row["code"]):
-                _tally(self.details[key], [(label, row["count_all"])], _MAX_KEYS // 100)
+                _add(self.details[key], [(label, row["count_all"])], _MAX_KEYS // 100)
             urls = [*self.examples.get(key, ()), row["url_first"], row["url_last"]]
             self.examples[key] = list(dict.fromkeys(filter(None, urls)))[:_EXAMPLES]
 
@@ -105,21 +130,21 @@ def _clusters(dataset: Dataset, sizes: dict[str, int]) -> list[Cluster]:
     originals = {document.id: document for document in find(dataset, "kept", "id", sizes, len(sizes))}
     urls: dict[str, dict[str, None]] = {id: {} for id in sizes}
     for table in scan(dataset, "dropped", ["url", "duplicate_of"]):
-        for id in (id for id, known in urls.items() if len(known) < _EXAMPLES):
-            found = table["url"].filter(pc.equal(table["duplicate_of"], id)).drop_null()
+        wanted = [id for id, known in urls.items() if len(known) < _EXAMPLES]
+        if not wanted:
+            break
+        copies = table.filter(pc.is_in(table["duplicate_of"], pa.array(wanted)))
+        for id in copies["duplicate_of"].unique().to_pylist():
+            found = copies["url"].filter(pc.equal(copies["duplicate_of"], id)).drop_null()
             urls[id] |= dict.fromkeys(found.unique()[:_EXAMPLES].to_pylist())
     return [Cluster(id, originals.get(id), size, list(urls[id])[:_EXAMPLES]) for id, size in sizes.items()]
 
 
-def _counts(column: pa.ChunkedArray) -> list[tuple[str, int]]:
-    values, counts = pc.value_counts(column.drop_null()).flatten()
-    return list(zip(values.to_pylist(), counts.to_pylist(), strict=True))
-
-
-def _tally(totals: Counter[str], counts: list[tuple[str, int]], max_keys: int = _MAX_KEYS) -> None:
+def _add(totals: Counter[str], counts: Iterable[tuple[str | None, int]], max_keys: int) -> None:
     """Past `max_keys`, the rarest are forgotten, which bounds the memory and leaves the top as it is."""
     for key, count in counts:
-        totals[key] = totals.get(key, 0) + count
+        if key is not None:
+            totals[key] = totals.get(key, 0) + count
     if len(totals) > max_keys:
         for key, _ in totals.most_common()[max_keys // 2 :]:
             totals.pop(key)
@@ -129,6 +154,11 @@ def _rows(ranking: Counter[str], kept: Counter[str], dropped: Counter[str]) -> l
     return [Row(name, kept[name], dropped[name]) for name, _ in ranking.most_common(TOP)]
 
 
-@lru_cache(1 << 16)
+def _domains(urls: pa.Array) -> Iterator[str | None]:
+    hosts = pc.struct_field(pc.extract_regex(urls, _HOST), "host")
+    return (host and _domain(host) for host in hosts.to_pylist())
+
+
+@lru_cache(1 << 18)
 def _domain(host: str) -> str:
-    return _split_host(host := host.lower()).top_domain_under_public_suffix or host
+    return _split_host.extract_str(host := host.lower()).top_domain_under_public_suffix or host

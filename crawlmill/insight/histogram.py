@@ -62,7 +62,7 @@ def histogram(
 ) -> Histogram | None:
     """Heights go by the square root of the count, so that a thin tail shows beside a peak."""
     groups = [
-        np.array(sorted(group), float).clip(-1e100, 1e100).round(100).reshape(-1, 2).T
+        np.array(list(group), float).clip(-1e100, 1e100).round(100).reshape(-1, 2).T
         for group in (passed, failed)
     ]
     ends = [_ends(*group) for group in groups if group.size]
