@@ -4,10 +4,14 @@ This is the estimate of KenLM's `lmplz`, which its Python package leaves out.
 """
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import NamedTuple, TextIO
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from crawlmill.stages.models.ngram import OWN_MARK
@@ -17,6 +21,8 @@ Reals = NDArray[np.float64]
 
 _SPECIAL = ("<s>", "</s>", "<unk>", OWN_MARK)
 _START, _END = 0, 1
+_TEXT = pa.large_string()
+_ROWS_AT_ONCE = 10_000
 _FALLBACK_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
 
 
@@ -24,14 +30,14 @@ class Corpus:
     """Sentences, as numbers."""
 
     def __init__(self) -> None:
-        self.vocabulary = {word: number for number, word in enumerate(_SPECIAL)}
+        numbers = count()
+        self.vocabulary = defaultdict(numbers.__next__, zip(_SPECIAL, numbers, strict=False))
         self.tokens = array("i")
         self.word_count = 0
 
     def add(self, sentences: Iterable[list[str]]) -> None:
-        numbers = self.vocabulary
         for words in sentences:
-            self.tokens.extend([_START, *[numbers.setdefault(word, len(numbers)) for word in words], _END])
+            self.tokens.fromlist([_START, *map(self.vocabulary.__getitem__, words), _END])
             self.word_count += len(words)
 
 
@@ -50,20 +56,26 @@ def write_arpa(corpus: Corpus, order: int, file: TextIO) -> list[int]:
     sizes = [len(each.words) for each in orders]
     file.write("\\data\\\n" + "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1)))
     chances, backoffs = zip(*_estimate(orders), strict=True)
-    vocabulary = names = list(corpus.vocabulary)
+    vocabulary = names = pa.array(list(corpus.vocabulary), _TEXT)
     for n, level in enumerate(orders, 1):
         file.write(f"\n\\{n}-grams:\n")
         if n > 1:
-            pairs = zip(level.prefixes.tolist(), level.words.tolist(), strict=True)
-            names = [f"{names[prefix]} {vocabulary[word]}" for prefix, word in pairs]
+            names = _joined(" ", names.take(level.prefixes), vocabulary.take(level.words))
         columns = [_logs(chances[n - 1]), names, *([_logs(backoffs[n])] if n < len(orders) else [])]
-        file.writelines("\t".join(row) + "\n" for row in zip(*columns, strict=True))
+        rows = _joined("\t", *columns)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            print("\n".join(rows[start : start + _ROWS_AT_ONCE].to_pylist()), file=file)
     file.write("\n\\end\\\n")
     return sizes
 
 
-def _logs(values: Reals) -> Iterator[str]:
-    return map("{:.6f}".format, np.log10(values.clip(max=1)).tolist())
+def _joined(separator: str, *columns: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(*columns, pa.scalar(separator, _TEXT))
+
+
+def _logs(values: Reals) -> pa.Array:
+    """With six decimals."""
+    return pa.array(np.log10(values.clip(max=1))).cast(pa.decimal128(9, 6)).cast(_TEXT)
 
 
 def _count(tokens: Numbers, word_count: int, order: int) -> Iterator[_Order]:
@@ -74,13 +86,10 @@ def _count(tokens: Numbers, word_count: int, order: int) -> Iterator[_Order]:
         places = np.flatnonzero((ending_at[:-1] >= 0) & (tokens[1:] != _START)) + 1
         if not len(places):
             return
-        keys, firsts, kinds, counts = np.unique(
-            ending_at[places - 1] * word_count + tokens[places],
-            return_index=True,
-            return_inverse=True,
-            return_counts=True,
-        )
-        yield _Order(keys // word_count, keys % word_count, ending_at[places[firsts]], counts)
+        keys, kinds = np.unique(ending_at[places - 1] * word_count + tokens[places], return_inverse=True)
+        suffixes = np.empty_like(keys)
+        suffixes[kinds] = ending_at[places]
+        yield _Order(keys // word_count, keys % word_count, suffixes, np.bincount(kinds))
         ending_at = np.full(len(tokens), -1)
         ending_at[places] = kinds
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 ORDER = 5
@@ -26,12 +28,18 @@ class Proxy:
         for keys, *others in zip(
             _keys(target, None), *(_keys(own, max_bytes) for own in components), strict=True
         ):
-            known, numbers = np.unique(keys, return_inverse=True)
-            self._kinds.append(len(known))
-            self._target.append(numbers.astype(np.int32))
-            for own, found in zip(self._components, others, strict=True):
-                places = np.minimum(known.searchsorted(found), len(known) - 1)
-                own.append(np.where(known[places] == found, places, len(known)).astype(np.int32))
+            known = pa.array(keys).dictionary_encode()
+            self._kinds.append(len(known.dictionary))
+            self._target.append(known.indices.to_numpy())
+            places = pc.index_in(np.concatenate(others), known.dictionary).fill_null(self._kinds[-1])
+            ends = np.cumsum([len(found) for found in others])
+            for own, part in zip(self._components, np.split(places.to_numpy(), ends[:-1]), strict=True):
+                own.append(part)
+        # Bytes that end the same longest n-gram have the same chance, so one stands for them all.
+        self._longest = self._target[-1]
+        one_of_each = np.empty(self._kinds[-1], np.intp)
+        one_of_each[self._longest] = np.arange(len(self._longest))
+        self._target = [numbers[one_of_each] for numbers in self._target]
 
     def loss(self, lengths: Sequence[int]) -> float:
         """Bits for each byte of the target, after training on so many bytes of each component."""
@@ -39,7 +47,7 @@ class Proxy:
         for table in range(0, 2 * ORDER, 2):
             contexts, grams = self._counts(table, lengths), self._counts(table + 1, lengths)
             chances = (grams + _PRIOR * chances) / (contexts + _PRIOR)
-        return float(-np.log2(chances).mean())
+        return float(-np.log2(chances)[self._longest].mean())
 
     def _counts(self, table: int, lengths: Sequence[int]) -> NDArray[np.intp]:
         read = [own[table][:length] for own, length in zip(self._components, lengths, strict=True)]
