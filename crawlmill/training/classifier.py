@@ -6,13 +6,14 @@ The model takes a text as it is, so fastText itself gives the scores that the st
 import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from crawlmill.errors import CrawlmillError, require
-from crawlmill.stages.models.fasttext import FastTextModel
+from crawlmill.stages.models.fasttext import predict
 from crawlmill.training.examples import text_key
 
 TARGET, RAW = "target", "raw"
@@ -50,7 +51,7 @@ class Report(NamedTuple):
 
 
 def train(kinds: Kinds, path: Path) -> Report:
-    """Measure a model of four fifths of each kind, then write one of all to `path`. Both are repeatable."""
+    """Measure a model of four fifths of each kind, and write one of all to `path`. Both are repeatable."""
     for label, texts in kinds.items():
         if len(texts) < MIN_EXAMPLES:
             raise CrawlmillError(
@@ -60,11 +61,15 @@ def train(kinds: Kinds, path: Path) -> Report:
     ordered = {label: sorted(texts, key=text_key) for label, texts in kinds.items()}
     sizes = {label: len(texts) // _HELD_OUT_EVERY for label, texts in ordered.items()}
     held_out = [(label, text) for label in ordered for text in ordered[label][: sizes[label]]]
-    is_filter, lines = kinds.keys() == {TARGET, RAW}, path.with_name("lines.txt")
-    model = _fit({label: texts[sizes[label] :] for label, texts in ordered.items()}, lines)
-    shift = _fair_shift(_try(model, 0, held_out, path)) if is_filter else 0
-    trials = _try(model, shift, held_out, path)
-    _save(_fit(ordered, lines), shift, path)
+    most = {label: texts[sizes[label] :] for label, texts in ordered.items()}
+    with ThreadPoolExecutor(2) as threads:
+        measured, final = threads.map(_fit, (most, ordered), map(path.with_name, ("most.txt", "all.txt")))
+    is_filter = kinds.keys() == {TARGET, RAW}
+    if is_filter and (shift := _fair_shift(_try(measured, held_out))):
+        _add_bias(measured, shift)
+        _add_bias(final, shift)
+    final.save_model(str(path))
+    trials = _try(measured, held_out)
     verdicts = [(label, next(iter(chances))) for label, chances in trials]
     if is_filter:
         cuts = [
@@ -84,10 +89,8 @@ def _cut(label: str, threshold: float | None, outcomes: list[tuple[str, bool]]) 
     return Cut(label, threshold, precision, right / (right + missed), wrong / (wrong + passed))
 
 
-def _try(model: Any, shift: float, held_out: list[tuple[str, str]], path: Path) -> Trials:
-    _save(model, shift, path)
-    saved = FastTextModel(str(path))
-    return [(label, saved.predict(text, -1)) for label, text in held_out]
+def _try(model: Any, held_out: list[tuple[str, str]]) -> Trials:
+    return [(label, predict(model, text, -1)) for label, text in held_out]
 
 
 def _fair_shift(trials: Trials) -> float:
@@ -102,15 +105,12 @@ def _fair_shift(trials: Trials) -> float:
     return float(shifts[np.argmin(loss)]) / 2
 
 
-def _save(model: Any, shift: float, path: Path) -> None:
+def _add_bias(model: Any, shift: float) -> None:
     """fastText has no bias term. It averages a text's vectors, so moving them all does the same."""
-    if shift:
-        outputs = model.get_output_matrix()
-        target, raw = (outputs[model.labels.index(f"__label__{label}")] for label in (TARGET, RAW))
-        model.set_matrices(
-            model.get_input_matrix() + shift * (target - raw) / np.square(target - raw).sum(), outputs
-        )
-    model.save_model(str(path))
+    inputs, outputs = model.get_input_matrix(), model.get_output_matrix()
+    target, raw = (outputs[model.labels.index(f"__label__{label}")] for label in (TARGET, RAW))
+    inputs += shift * (target - raw) / np.square(target - raw).sum()
+    model.set_matrices(inputs, outputs)
 
 
 def _fit(kinds: Kinds, lines: Path) -> Any:

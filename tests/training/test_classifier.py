@@ -6,7 +6,7 @@ import pytest
 
 from crawlmill import CrawlmillError
 from crawlmill.api.train import train_classifier, train_lm
-from crawlmill.training.classifier import _fair_shift, _fit, _try, train
+from crawlmill.training.classifier import _add_bias, _fair_shift, _fit, _try, train
 
 from support.command import crawlmill
 from support.models import about, stages, through
@@ -97,5 +97,7 @@ def test_a_model_that_leans_to_one_kind_is_moved_half_way_back(tmp_path):
 
     assert _fair_shift([("target", chances(-1)), *[("raw", chances(-3))] * 9]) == pytest.approx(1)
     model = _fit({"target": texts("dough", range(10)), "raw": texts("tides", range(10))}, tmp_path / "lines")
-    [(_, before)], [(_, after)] = (_try(model, shift, [("raw", "the")], tmp_path / "m") for shift in (0, 1))
+    [(_, before)] = _try(model, [("raw", "the")])
+    _add_bias(model, 1)
+    [(_, after)] = _try(model, [("raw", "the")])
     assert after == pytest.approx(chances(log(before["target"] / before["raw"]) + 1), abs=1e-3)

@@ -2,6 +2,7 @@
 
 import struct
 from pathlib import Path
+from typing import Any
 
 from crawlmill.errors import CrawlmillError, require
 from crawlmill.stages.models.files import find_model
@@ -28,13 +29,17 @@ class FastTextModel:
         self.labels: list[str] = [label.removeprefix(_LABEL_PREFIX) for label in self._model.labels]
 
     def predict(self, text: str, count: int = 1) -> dict[str, float]:
-        """The `count` likeliest labels with their probabilities, best first. A count of -1 gives all."""
-        labels, probabilities = self._model.predict(text.replace("\n", " "), k=count)
-        # fastText adds 1e-5 to each probability.
-        return {
-            label.removeprefix(_LABEL_PREFIX): min(float(probability), 1.0)
-            for label, probability in zip(labels, probabilities, strict=True)
-        }
+        return predict(self._model, text, count)
+
+
+def predict(model: Any, text: str, count: int) -> dict[str, float]:
+    """The `count` likeliest labels with their probabilities, best first. A count of -1 gives all."""
+    labels, probabilities = model.predict(text.replace("\n", " "), k=count)
+    # fastText adds 1e-5 to each probability.
+    return {
+        label.removeprefix(_LABEL_PREFIX): min(float(probability), 1.0)
+        for label, probability in zip(labels, probabilities, strict=True)
+    }
 
 
 def _check_end(path: Path) -> None:
