@@ -28,7 +28,8 @@ class Cache:
                 return msgspec.json.decode(file.read(), type=Reply)
             reply = fetch()
             if reply.problem != "refused":  # that cost nothing, and a server with more context may accept
-                file.truncate(0)
+                if file.tell():  # ext4 would write every truncated file to disk as it is closed
+                    file.truncate(0)
                 file.write(msgspec.json.encode(reply))
             return reply
 
