@@ -12,6 +12,8 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import closing, suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import fasttext
@@ -27,12 +29,14 @@ from timing.stand_ins import stand_ins
 
 from crawlmill import CrawlmillError, Document
 from crawlmill.document import make_id
+from crawlmill.stages.annotate import Annotate
 from crawlmill.stages.core import catalog
 from crawlmill.stages.core.chain import Chain
 from crawlmill.stages.core.ordered import Ordered
 from crawlmill.stages.dedup import Dedup
 from crawlmill.stages.models.calibrated import Calibrated
 from crawlmill.stages.models.tokenizer import load_tokenizer
+from crawlmill.stages.rephrase import Rephrase, passages
 from crawlmill.stages.text.analysis import analyse
 from crawlmill.state.deciders import decider_for
 from crawlmill.state.store import Store
@@ -52,19 +56,23 @@ def libraries(needs):
     classifier = fasttext.load_model(needs["classifier"]["model"])
     ngrams = kenlm.Model(needs["perplexity"]["model"])
     tokenizer = load_tokenizer(Path(needs["tokens"]["tokenizer"]))
-    asking = ("one request by urllib", lambda text: bare.ask(needs["annotate"]["endpoint"], 1))
+    ask, rephrase = partial(bare.ask, needs["annotate"]["endpoint"], 1), Rephrase()
+
+    def ask_each(text):
+        for passage in islice(passages(text, rephrase.passage_chars), rephrase.max_passages):
+            ask(passage)
 
     def detect(text):
         with suppress(pycld2.error):
             pycld2.detect(text)
 
     return {
-        "annotate": asking,
+        "annotate": ("a request by urllib", lambda text: ask(text[: Annotate().max_chars])),
         "classifier": ("fastText", lambda text: classifier.predict(text.replace("\n", " "))),
         "extract": ("resiliparse", lambda text: extract_plain_text(text, main_content=True)),
         "language": ("CLD2", detect),
         "perplexity": ("KenLM", lambda text: ngrams.score(text.lower())),
-        "rephrase": asking,
+        "rephrase": ("a request by urllib for each passage", ask_each),
         "tokens": ("tokenizers", tokenizer.encode),
     }
 

@@ -274,12 +274,14 @@ def count_trigrams(dataset):
         counts.update(zip(words, words[1:], words[2:], strict=False))
 
 
-def ask(endpoint, count):
+def ask(endpoint, count, text=""):
     """urllib, one request at a time"""
+    import json
     from urllib.request import urlopen
 
     for _ in range(int(count)):
-        urlopen(f"{endpoint}/chat/completions", b'{"messages": [{"content": ""}]}', 60).read()
+        body = json.dumps({"messages": [{"content": text}]}).encode()
+        json.load(urlopen(f"{endpoint}/chat/completions", body, 60))
 
 
 def fetch(seeds):
