@@ -19,7 +19,7 @@ from crawlmill.streams.crawler.archive import is_crawl_archive
 from crawlmill.streams.dataset.folder import Folder
 from crawlmill.streams.source import Input
 
-_MAX_TURNS, _MAX_DOCUMENTS = 8, 500
+_MAX_TURNS, _MAX_DOCUMENTS = 16, 1000
 
 
 def run(

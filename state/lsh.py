@@ -63,12 +63,14 @@ class Deduplicator:
     def _fetch(
         self, owners: list[bytes], encoded: Iterable[dict[str, bytes]]
     ) -> list[dict[str, Fingerprint]]:
-        """Decode the fingerprints. Look up verdicts and buckets, but not the bands of a known text."""
+        """Decode the fingerprints. Look up verdicts and buckets, and a known text's twins for its bands."""
         names, find = self._thresholds, self._store.find
         decoded = [{name: read_fingerprint(each[name]) for name in names if name in each} for each in encoded]
         buckets = [found.buckets for fingerprints in decoded for found in fingerprints.values()]
         exact = find([_VERDICT + owner for owner in owners] + [keys[0] for keys in buckets])
-        self._fetched = exact | find([key for keys in buckets if keys[0] not in exact for key in keys[1:]])
+        twins = [_VERDICT + twin for keys in buckets if keys[0] in exact for twin in _ids(exact[keys[0]])]
+        bands = [key for keys in buckets if keys[0] not in exact for key in keys[1:]]
+        self._fetched = exact | find(twins + bands)
         return decoded
 
     def _verdict(
@@ -79,7 +81,7 @@ class Deduplicator:
         is_kept: bool = False,
     ) -> Drop | None:
         key, pending, fetched = _VERDICT + owner, self._store.pending, self._fetched
-        if earlier := pending.get(key) or fetched.get(key):
+        if earlier := self._known(key):
             return verdict if isinstance(verdict := _read_verdict(earlier), Drop) else None
         changes: Changes = {}
         records: Records = {}
@@ -110,15 +112,22 @@ class Deduplicator:
         return twins | self._records(name, [each for key in found.buckets[1:] for each in self._members(key)])
 
     def _members(self, bucket: bytes) -> list[bytes]:
-        ids = self._store.pending.get(bucket) or self._fetched.get(bucket, b"")
-        return [ids[start : start + _ID_BYTES] for start in range(0, len(ids), _ID_BYTES)]
+        return _ids(self._known(bucket))
+
+    def _known(self, key: bytes) -> bytes:
+        return self._store.pending.get(key) or self._fetched.get(key, b"")
 
     def _records(self, name: str, owners: list[bytes]) -> dict[bytes, bytes]:
         """Of those that are still kept."""
-        owners, records = list(dict.fromkeys(owners)), {}
-        verdicts = self._store.get_many([_VERDICT + owner for owner in owners]) if owners else []
-        for owner, stored in zip(owners, verdicts, strict=True):
-            if stored and isinstance(verdict := _read_verdict(stored), dict) and name in verdict:
+        keys, records = {owner: _VERDICT + owner for owner in owners}, {}
+        if missing := [key for key in keys.values() if not self._known(key)]:
+            self._fetched |= self._store.find(missing)
+        for owner, key in keys.items():
+            if (
+                (stored := self._known(key))
+                and isinstance(verdict := _read_verdict(stored), dict)
+                and name in verdict
+            ):
                 records[owner] = verdict[name]
         return records
 
@@ -137,3 +146,7 @@ class Deduplicator:
                 trace.readings.append(Reading(name, "near_duplicate", best, threshold))
             return None
         return Drop("near_duplicate", best, threshold, duplicate_of=closest.hex(), stage=name)
+
+
+def _ids(bucket: bytes) -> list[bytes]:
+    return [bucket[start : start + _ID_BYTES] for start in range(0, len(bucket), _ID_BYTES)]

@@ -31,7 +31,10 @@ def options(is_of_hashes: bool = True) -> rocksdict.Options:
     if is_of_hashes:
         found.set_compression_type(rocksdict.DBCompressionType.none())
         found.set_compaction_style(rocksdict.DBCompactionStyle.universal())
-        found.set_level_zero_file_num_compaction_trigger(8)
+        found.set_level_zero_file_num_compaction_trigger(16)
+        merging = rocksdict.UniversalCompactOptions()
+        merging.max_size_amplification_percent = 10_000  # RocksDB takes all that is newer for overwrites
+        found.set_universal_compaction_options(merging)
         # A merge of the whole store takes long. Small ones must go on beside it, or writes would stop.
         found.set_max_background_jobs(4)
         found.set_level_zero_slowdown_writes_trigger(60)
