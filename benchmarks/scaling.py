@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import cycle, islice
 from pathlib import Path
@@ -26,7 +27,7 @@ from timing.rows import report
 from crawlmill import Dataset
 
 TWO_CORES = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
-FILES = 8
+FILES, ROUNDS = 8, 3
 
 
 class Watched(NamedTuple):
@@ -69,16 +70,28 @@ def cores(folder: Path, work: Path, count: int) -> None:
     write_warc(work / "one.warc.gz", list(islice(cycle(english + others), count)))
     for recipe in ("fineweb", "default"):
         command = COMMAND, "run", work / "one.warc.gz", "--recipe", recipe, "--out"
-        rounds = [  # in turns, so that a slow spell of the machine falls on both alike
+        rounds = [  # in turns, so that a slow spell of the machine falls on all alike
             [
-                measure(*command, work / f"{recipe}-{turn}-{on}", cores=on).wall_s
-                for on in (FIRST_CORE, TWO_CORES)
+                _at_once_s(command, work, *places)
+                for places in ([FIRST_CORE], [TWO_CORES], TWO_CORES.split(","))
             ]
-            for turn in range(3)
+            for _ in range(ROUNDS)
         ]
-        one_s, two_s = map(statistics.median, zip(*rounds, strict=True))
-        print(f"{recipe} on two cores, in each round:", *(f"{one / two:.2f}×" for one, two in rounds))
-        report(f"{recipe}, one file of {count:,} pages, two cores", two_s, one_s / 2, "half of one's time")
+        one_s, two_s, apart_s = map(statistics.median, zip(*rounds, strict=True))
+        print(f"{recipe} on two cores, in each round:", *(f"{one / two:.2f}×" for one, two, _ in rounds))
+        print(
+            "The machine's limit, as a run on each:", *(f"{2 * one / both:.2f}×" for one, _, both in rounds)
+        )
+        name = f"{recipe}, one file of {count:,} pages, two cores"
+        report(name, two_s, one_s / 2, "half of one's time")
+        report(name, two_s, apart_s / 2, "half the time of a run on each")
+
+
+def _at_once_s(command: tuple[object, ...], work: Path, *places: str) -> float:
+    """The mean time of runs side by side, each on the cores of one place."""
+    with tempfile.TemporaryDirectory(dir=work) as out, ThreadPoolExecutor() as threads:
+        runs = threads.map(lambda place: measure(*command, Path(out, place), cores=place), places)
+        return statistics.mean(run.wall_s for run in runs)
 
 
 def coordinator(folder: Path, work: Path) -> None:

@@ -12,6 +12,7 @@ import os
 import random
 import secrets
 import signal
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -31,6 +32,7 @@ from timing.clocks import COMMAND
 from crawlmill import CrawlmillError, Dataset
 
 FILE_DOCUMENTS = 100_000
+_SAMPLE_S = 2
 
 
 def write_texts(folder: Path, count: int) -> None:
@@ -68,42 +70,38 @@ def family(pid: int) -> list[psutil.Process]:
 
 
 class Watch:
-    """Prints a row for each call, about one process and its children."""
+    """Samples one process and its children, and prints rows about the samples since the last."""
 
     def __init__(self, out: Path) -> None:
         self._out, self._began_s, self._last = out, time.monotonic(), (time.monotonic(), 0)
-        print(
-            "| Minutes | Read | A second | Memory MB | Handles | State MB | Kept shards |\n"
-            + "|---" * 7
-            + "|"
-        )
+        self._samples: list[tuple[int, int]] = []
+        print("| Minutes | Read | A second | Median MB | Most MB | Most handles | State MB | Kept shards |")
+        print("|---" * 8 + "|")
 
     def read(self) -> int:
         with suppress(CrawlmillError):
             return Dataset(self._out).counts.read
         return 0
 
-    def __call__(self, pid: int) -> None:
-        memory_bytes = handles = 0
-        for process in family(pid):
-            with suppress(psutil.NoSuchProcess):
-                memory_bytes += process.memory_full_info().pss
-                handles += process.num_fds()
+    def wait(self, pid: int, duration_s: float) -> None:
+        until_s = time.monotonic() + duration_s
+        while (left_s := until_s - time.monotonic()) > 0:
+            memory_bytes = handles = 0
+            for process in family(pid):
+                with suppress(psutil.NoSuchProcess):
+                    memory_bytes += process.memory_full_info().pss
+                    handles += process.num_fds()
+            self._samples.append((memory_bytes >> 20, handles))
+            time.sleep(min(left_s, _SAMPLE_S))
+
+    def report(self) -> None:
         now_s, read, (then_s, before) = time.monotonic(), self.read(), self._last
-        self._last = now_s, read
-        state_mb = _bytes(self._out.glob("private/state/**/*")) >> 20
-        cells = (
-            f"{(now_s - self._began_s) / 60:.0f}",
-            f"{read:,}",
-            f"{(read - before) / (now_s - then_s):,.0f}",
-        )
-        shards = len(list(self._out.glob("kept/*")))
-        print(
-            "|",
-            " | ".join(map(str, (*cells, memory_bytes >> 20, handles, state_mb, shards))),
-            "|",
-            flush=True,
-        )
+        memory_mb, handles = zip(*self._samples or [(0, 0)], strict=True)
+        self._last, self._samples = (now_s, read), []
+        pace = (now_s - self._began_s) / 60, read, (read - before) / (now_s - then_s)
+        disk = _bytes(self._out.glob("private/state/**/*")) >> 20, len(list(self._out.glob("kept/*")))
+        cells = *pace, statistics.median(memory_mb), max(memory_mb), max(handles), *disk
+        print("|", *(f"{cell:,.0f} |" for cell in cells), flush=True)
 
 
 def _bytes(paths: Iterable[Path]) -> int:
@@ -139,15 +137,15 @@ def dedup(args: argparse.Namespace, work: Path) -> None:
     run = ("run", work / "texts", "--out", out, "--set", "stages=dedup")
     watch, process, chance, kills, runs = Watch(out), start(*run), random.Random(0), 0, 1
     try:
-        for fiftieth in range(1, 50):
+        for fiftieth in range(1, 51):
             while watch.read() < fiftieth * step // 5 and process.poll() != 0:
                 if process.returncode and (runs := runs + 1) > kills + 1:
                     sys.exit("The run failed by itself.")
                 if process.returncode:
                     process = start(*run)
-                time.sleep(1)
+                watch.wait(process.pid, _SAMPLE_S)
             if fiftieth % 5 == 0:
-                watch(process.pid)
+                watch.report()
             elif fiftieth < 15:  # early, so that the last run lives long enough to show creep
                 with suppress(psutil.NoSuchProcess):
                     chance.choice(family(process.pid)).kill()
@@ -189,11 +187,11 @@ def crawl(args: argparse.Namespace, work: Path) -> None:
             for _ in range(10):
                 until_s = time.monotonic() + 6 * args.minutes
                 while (left_s := until_s - time.monotonic()) > (life_s := chance.uniform(20, 160)):
-                    time.sleep(life_s)
+                    watch.wait(steady.pid, life_s)
                     kill(victim)
                     victim, kills = start("worker", *on), kills + 1
-                time.sleep(left_s)
-                watch(steady.pid)
+                watch.wait(steady.pid, left_s)
+                watch.report()
             kill(victim)
             kill(steady)
             # The same command must bring in whatever was on its way at those kills.
