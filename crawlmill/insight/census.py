@@ -22,7 +22,8 @@ _EXAMPLES = 3
 _MAX_KEYS = 1_000_000
 _MAX_WAITING = 500_000
 _MAX_SCORES = 100_000
-_HOST = r"^\s*[A-Za-z][\w+.-]*://(?:[^/?#]*@)?(?P<host>\[[^\]]{1,45}\]|[^/?#:]{1,253})"
+_HOST = r"^\s*[A-Za-z][\w+.-]*://(?:[^/?#]*@)?(?P<host>\[[^\]]{1,45}\]|[^/?#:]+)"
+_MAX_HOST_CHARS = 253
 _split_host = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
 
 
@@ -156,7 +157,7 @@ def _rows(ranking: Counter[str], kept: Counter[str], dropped: Counter[str]) -> l
 
 def _domains(urls: pa.Array) -> Iterator[str | None]:
     hosts = pc.struct_field(pc.extract_regex(urls, _HOST), "host")
-    return (host and _domain(host) for host in hosts.to_pylist())
+    return (host and _domain(host[:_MAX_HOST_CHARS]) for host in hosts.to_pylist())
 
 
 @lru_cache(1 << 18)
