@@ -32,7 +32,7 @@ Set = Annotated[
 ]
 Workers = Annotated[
     int | None,
-    typer.Option(metavar="N", min=1, max=1024, help="Worker processes. [default: one for each core]"),
+    typer.Option(metavar="N", min=1, help="Worker processes. [default: one for each core]"),
 ]
 FromNowOn = Annotated[
     bool,
