@@ -1,11 +1,9 @@
 """The `crawlmill` command. Each subcommand has a module, which imports what it needs only when it runs."""
 
-import atexit
 import gc
 import os
 import signal
 import sys
-from contextlib import suppress
 from io import TextIOWrapper
 from typing import cast
 
@@ -23,11 +21,13 @@ def main() -> None:
         code = with_room(lambda: run(sys.argv[1:] or ["--help"]))
     except KeyboardInterrupt:
         code = 128 + signal.SIGINT
-    atexit._run_exitfuncs()
     for stream in sys.stdout, sys.stderr:
-        with suppress(OSError):
+        try:
             stream.flush()
-    os._exit(code)  # unloading NumPy and Numba would take a tenth of a small run
+        except OSError:  # Python would try again as it exits, and complain
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    gc.freeze()  # unloading NumPy and Numba would set off collections too
+    sys.exit(code)
 
 
 def _open_streams() -> None:
