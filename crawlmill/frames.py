@@ -1,7 +1,7 @@
 """Spares long work a cliff in CPython's own stack.
 
-CPython keeps frames in chunks of 16 KB, and maps and unmaps one whenever a call crosses their edge. A loop
-that happens to lie at that depth runs up to twenty times slower.
+Up to 3.13 it keeps frames in chunks of 16 KB, and maps and unmaps one whenever a call crosses their edge. A
+loop that happens to lie at that depth runs up to twenty times slower.
 """
 
 from collections.abc import Callable

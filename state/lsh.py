@@ -63,7 +63,7 @@ class Deduplicator:
     def _fetch(
         self, owners: list[bytes], encoded: Iterable[dict[str, bytes]]
     ) -> list[dict[str, Fingerprint]]:
-        """Decode the fingerprints. Look up verdicts and buckets, and a known text's twins for its bands."""
+        """Decode fingerprints, and look up verdicts and buckets. Of a known text, only its twins count."""
         names, find = self._thresholds, self._store.find
         decoded = [{name: read_fingerprint(each[name]) for name in names if name in each} for each in encoded]
         buckets = [found.buckets for fingerprints in decoded for found in fingerprints.values()]

@@ -51,6 +51,8 @@ class SievedStore(Store):
             if not self._extent.entries and next(self._db.keys(), None) is not None:
                 raise DamagedStore(f"the keys in {path} are not logged")
             shelved = msgpack.decode(stored, type=_Shelved) if stored else _Shelved()
+            if any(label.rows < self._max_bytes // BLOCK_BYTES for label in shelved.labels):
+                shelved = _Shelved()  # make fewer and larger filters, which are quicker to ask
             self._shelf = self._closing.enter_context(closing(self._call(Shelf, path, shelved.labels)))
             self._shelved_entries = shelved.entries if self._shelf.labels else 0
             self._fill()
@@ -107,11 +109,11 @@ class SievedStore(Store):
             self._learn(number, entry)
 
     def _learn(self, number: int, entry: bytes) -> None:
+        self._filter.add(hashes := as_hashes(entry))  # first, since the disk may be full
+        self._keys += len(hashes)
         if _BYTES_A_KEY * self._keys > self._filter.size_bytes:
             # A crash would lose the entries that are frozen, and others would take their numbers.
-            self._call(self._shelve, min(number, self._stored_extent().entries))
-        self._filter.add(hashes := as_hashes(entry))
-        self._keys += len(hashes)
+            self._call(self._shelve, min(number + 1, self._stored_extent().entries))
 
     def _shelve(self, entries: int) -> None:
         self._shelf.add(self._filter)

@@ -33,7 +33,7 @@ def options(is_of_hashes: bool = True) -> rocksdict.Options:
         found.set_compaction_style(rocksdict.DBCompactionStyle.universal())
         found.set_level_zero_file_num_compaction_trigger(16)
         merging = rocksdict.UniversalCompactOptions()
-        merging.max_size_amplification_percent = 10_000  # RocksDB takes all that is newer for overwrites
+        merging.max_size_amplification_percent = 10_000  # or mere growth would count as wasted space
         found.set_universal_compaction_options(merging)
         # A merge of the whole store takes long. Small ones must go on beside it, or writes would stop.
         found.set_max_background_jobs(4)

@@ -1,5 +1,5 @@
 import random
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 
 import pytest
@@ -7,7 +7,7 @@ import pytest
 from crawlmill.state import shelf, sieve, spill
 from crawlmill.state.sieve import SievedStore
 from crawlmill.state.sst import write_table
-from crawlmill.state.store import TABLE_SUFFIX, DamagedStore, Store, open_or_empty
+from crawlmill.state.store import TABLE_SUFFIX, DamagedStore, Store, StoreError, open_or_empty
 
 
 @pytest.fixture(autouse=True)
@@ -85,6 +85,27 @@ def test_a_lost_or_damaged_filter_hides_no_key(tmp_path, harm, max_bytes):
     for _ in range(2):
         with closing(SievedStore(tmp_path, max_bytes)) as store:
             assert len(store.find(keys_of(range(20_000)))) == 20_000
+
+
+def test_a_larger_setting_replaces_the_small_filters(tmp_path):
+    fill(tmp_path)
+    with closing(SievedStore(tmp_path, 16_384)) as store:
+        assert len(store.find(keys_of(range(20_000)))) == 20_000
+    assert [file.stat().st_size for file in tmp_path.glob(f"*{spill.SUFFIX}")] == [2 * 16_384]
+
+
+def test_a_failure_to_shelve_hides_no_key(tmp_path):
+    with closing(SievedStore(tmp_path, 4096)) as store:
+        (draft := tmp_path / f"new{spill.SUFFIX}").symlink_to("/dev/full")
+        store.write(dict.fromkeys(keys_of(range(2000)), b"x"))
+        for start in (2000, 3000):
+            with suppress(StoreError):
+                store.write(dict.fromkeys(keys_of(range(start, start + 1000)), b"x"))
+        assert list(tmp_path.glob(f"*{spill.SUFFIX}")) == [draft]
+        draft.unlink()
+        store.write({b"last": b"x"})
+    with closing(SievedStore(tmp_path, 4096)) as store:
+        assert len(store.find(keys_of(range(4000)))) == 4000
 
 
 def test_keys_that_take_the_place_of_frozen_ones_after_a_crash_are_found(tmp_path):
