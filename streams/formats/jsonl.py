@@ -17,6 +17,7 @@ from crawlmill.streams.source import Position
 NEWLINE = re.compile(rb"\n")
 CR_BETWEEN_ROWS = re.compile(rb'\}[ \t]*\r[ \t\r]*\{[ \t]*"')
 """No valid JSON holds this, in a string or outside one."""
+FIRST_ROW = re.compile(rb"\{")
 FIRST_LINE_END = re.compile(NEWLINE.pattern + b"|" + CR_BETWEEN_ROWS.pattern)
 
 
@@ -60,7 +61,7 @@ def read(origin: Origin, position: Position) -> Iterator[Item]:
 
 def _ends_lines_in_cr(origin: Origin) -> bool:
     head = Content(origin.blocks)
-    return head.skip_to(FIRST_LINE_END) and not NEWLINE.match(head.buffer)
+    return head.skip_to(FIRST_ROW) and head.skip_to(FIRST_LINE_END) and not NEWLINE.match(head.buffer)
 
 
 def _next_line(content: Content, max_bytes: int) -> tuple[bytes | None, int, bool]:

@@ -57,6 +57,10 @@ def test_lines_that_end_in_lf_may_follow_those_that_end_in_cr(read):
     assert outline(read(jsonl(ROWS[:2]).replace(b"\n", b"\r") + jsonl(ROWS[2:4]))) == [0, 1, 2, 3]
 
 
+def test_a_blank_line_that_ends_in_lf_may_come_before_them(read):
+    assert outline(read(b"\n" + jsonl(ROWS[:2]).replace(b"\n", b"\r"))) == [0, 1]
+
+
 def test_a_cr_within_a_row_ends_no_line(read):
     assert [d.text for d in read(b'{"text":\r"a\rb"}\r\r\n{"text": "c"}')] == ["a\rb", "c"]
 
