@@ -21,10 +21,10 @@ from crawlmill.document import Document, Drop
 from crawlmill.envelope import Envelope
 from crawlmill.errors import CrawlmillError
 from crawlmill.recipe import Recipe
+from crawlmill.settings.run import MAX_WORKERS
 from crawlmill.stages.core.chain import Chain, finish
 from crawlmill.stages.core.ordered import segments
 
-MAX_WORKERS = 1024
 _decode, _decode_wrapped = msgpack.Decoder(Result[Document]).decode, msgpack.Decoder(Result[Envelope]).decode
 
 

@@ -8,6 +8,7 @@ import typer
 from crawlmill.cli import completion
 from crawlmill.cli.components import parse_weights
 from crawlmill.errors import CrawlmillError
+from crawlmill.settings.run import MAX_WORKERS
 
 Out = Annotated[
     str, typer.Option("--out", "-o", metavar="DIR", help="The dataset: created, resumed or added to.")
@@ -32,7 +33,7 @@ Set = Annotated[
 ]
 Workers = Annotated[
     int | None,
-    typer.Option(metavar="N", min=1, help="Worker processes. [default: one for each core]"),
+    typer.Option(metavar="N", min=1, max=MAX_WORKERS, help="Worker processes. [default: one for each core]"),
 ]
 FromNowOn = Annotated[
     bool,

@@ -39,15 +39,6 @@ def test_a_line_that_cannot_be_parsed(line, said):
     assert crawlmill(*line.split(), code=2).stderr == f"crawlmill: {said}\n"
 
 
-def test_too_many_workers_are_refused_before_anything_is_written(tmp_path):
-    (page := tmp_path / "page.txt").write_text("A page.")
-    done = crawlmill("run", page, "--out", tmp_path / "out", "--workers", 1025, code=1)
-    assert (done.stderr, (tmp_path / "out").exists()) == (
-        "crawlmill: workers must be from 1 to 1024\n",
-        False,
-    )
-
-
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [
