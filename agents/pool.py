@@ -1,13 +1,10 @@
 """Runs batches in worker processes, and finds the page to blame when one dies."""
 
-import math
-import os
 import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from msgspec import ValidationError, msgpack
@@ -17,11 +14,11 @@ from crawlmill.agents.children import OUT_OF_MEMORY, Child, Died, Handler, Nurse
 from crawlmill.agents.lane import Lane
 from crawlmill.agents.spool import Spool
 from crawlmill.agents.worker import Result, Worker, WrongType
+from crawlmill.cores import MAX_WORKERS, allowed_cores
 from crawlmill.document import Document, Drop
 from crawlmill.envelope import Envelope
 from crawlmill.errors import CrawlmillError
 from crawlmill.recipe import Recipe
-from crawlmill.settings.run import MAX_WORKERS
 from crawlmill.stages.core.chain import Chain, finish
 from crawlmill.stages.core.ordered import segments
 
@@ -110,12 +107,3 @@ class Pool:
             raise WrongType(error) from error
         ACTIVITY.use(result.usage, self.size)
         return result
-
-
-def allowed_cores() -> int:
-    """The cores that this process may use, by its affinity and its container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError, ValueError):  # no cgroup, or a quota of "max"
-        quota_us, period_us = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        cores = min(cores, math.ceil(quota_us / period_us))
-    return cores

@@ -7,8 +7,8 @@ import typer
 
 from crawlmill.cli import completion
 from crawlmill.cli.components import parse_weights
+from crawlmill.cores import MAX_WORKERS
 from crawlmill.errors import CrawlmillError
-from crawlmill.settings.run import MAX_WORKERS
 
 Out = Annotated[
     str, typer.Option("--out", "-o", metavar="DIR", help="The dataset: created, resumed or added to.")

@@ -6,8 +6,6 @@ from msgspec import Meta
 
 from crawlmill.settings.table import Positive, Seconds, Table
 
-MAX_WORKERS = 1024
-
 
 class InputSettings(Table, kw_only=True):
     """Which files are read, and how."""

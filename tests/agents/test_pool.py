@@ -4,8 +4,9 @@ import signal
 from contextlib import closing
 
 from crawlmill import Document, Drop, recipe
-from crawlmill.agents.pool import Pool, allowed_cores
+from crawlmill.agents.pool import Pool
 from crawlmill.agents.spool import Spool
+from crawlmill.cores import allowed_cores
 
 from support.stages import hazard, long_enough
 
