@@ -1,12 +1,11 @@
 """The ordered end of a run or a crawl without a broker, from deduplication to the commit."""
 
-import time
 from collections.abc import Callable, Sequence, Sized
 from contextlib import ExitStack, closing
 from functools import partial
 from typing import Generic, TypeVar
 
-from crawlmill.agents.memory import return_free_memory
+from crawlmill.agents.memory import Sweeper
 from crawlmill.agents.opening import open_ledger
 from crawlmill.agents.tally import Tally
 from crawlmill.document import Document
@@ -22,7 +21,6 @@ from crawlmill.streams.dataset.replay import open_store, state_path
 from crawlmill.streams.dataset.sink import Sink, conclude
 
 S = TypeVar("S", bound=Sink)
-_TRIM_S = 10
 
 
 class Writer(Generic[S]):
@@ -38,7 +36,7 @@ class Writer(Generic[S]):
         """Lock the dataset until `stack` is closed, and finish what a crash left undone."""
         stack.enter_context(folder.lock())
         self._recipe, self._stop = recipe, stop
-        self._trim_s = time.monotonic() + _TRIM_S
+        self._sweeper = Sweeper()
         self.ledger, self._mixer = open_ledger(folder, recipe, from_now_on, stop)
         claim(folder, None)
         path = state_path(self.ledger, recipe.output) / "embedded"
@@ -62,9 +60,7 @@ class Writer(Generic[S]):
 
     def follow_commit(self) -> None:
         self._mixer.advance()
-        if time.monotonic() >= self._trim_s:
-            return_free_memory()
-            self._trim_s = time.monotonic() + _TRIM_S
+        self._sweeper.step()
 
     def save(self) -> None:
         self.sink.commit()

@@ -186,7 +186,9 @@ def crawl(args: argparse.Namespace, work: Path) -> None:
         try:
             for _ in range(10):
                 until_s = time.monotonic() + 6 * args.minutes
-                while (left_s := until_s - time.monotonic()) > (life_s := chance.uniform(20, 160)):
+                while (left_s := until_s - time.monotonic()) > (
+                    life_s := chance.uniform(20, args.max_life_s)
+                ):
                     watch.wait(steady.pid, life_s)
                     kill(victim)
                     victim, kills = start("worker", *on), kills + 1
@@ -217,6 +219,7 @@ def main() -> None:
     parser.add_argument("--documents", type=int, default=10_000_000)
     parser.add_argument("--broker", default="kafka://127.0.0.1:9092")
     parser.add_argument("--minutes", type=float, default=60)
+    parser.add_argument("--max-life-s", type=float, default=160, help="of the worker that is killed")
     parser.add_argument("--hosts", type=int, default=20)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

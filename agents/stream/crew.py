@@ -10,7 +10,7 @@ from typing import Any
 
 from aiokafka.errors import OffsetOutOfRangeError
 
-from crawlmill.agents.memory import return_free_memory
+from crawlmill.agents.memory import Sweeper
 from crawlmill.agents.pool import Pool
 from crawlmill.agents.stream.cleaning import clean
 from crawlmill.agents.stream.deciding import decide
@@ -84,7 +84,7 @@ def _stations(
 
 
 async def _watch(job: Job, stations: list[Station]) -> None:
-    trim_s = time.monotonic() + _TRIM_S
+    trim_s, sweeper = time.monotonic() + _TRIM_S, Sweeper()
     while True:
         asked_s = time.monotonic()
         await job.offsets.refresh(max_age_s=0.5)
@@ -95,8 +95,8 @@ async def _watch(job: Job, stations: list[Station]) -> None:
             station.inspect()
         if asked_s >= trim_s:
             await job.offsets.trim()
-            await asyncio.to_thread(return_free_memory)
             trim_s = asked_s + _TRIM_S
+        await asyncio.to_thread(sweeper.step)
         await asyncio.sleep(1)
 
 
