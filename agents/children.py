@@ -43,6 +43,7 @@ class Nursery:
         self._lock = threading.Lock()
         self._socket, theirs = socket.socketpair()
         flush_output()
+        gc.freeze()  # or each process's collector would copy every page that it shares
         self._pid = os.fork()
         if self._pid == 0:
             self._socket.close()
@@ -63,6 +64,7 @@ class Nursery:
         self._socket.shutdown(socket.SHUT_RDWR)
         os.waitpid(self._pid, 0)
         self._socket.close()
+        gc.unfreeze()
 
     def _ask(self, request: str, descriptors: list[int]) -> int:
         with self._lock, suppress(OSError):
@@ -109,7 +111,6 @@ def _serve_nursery(channel: socket.socket, roles: Mapping[str, Callable[[], Hand
     # A terminal or a scheduler signals the whole group, but only the parent knows when to stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    gc.freeze()  # or each child's collector would copy every page that it shares
     living: set[int] = set()
     try:
         while True:

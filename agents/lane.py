@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from msgspec import Struct, msgpack, structs
 
-from crawlmill.agents.memory import keep_free_memory
 from crawlmill.agents.spool import Spool
 from crawlmill.document import Document
 from crawlmill.settings import InputSettings
@@ -40,7 +39,6 @@ class Lane:
     def __init__(self, settings: InputSettings) -> None:
         self._settings = settings
         self._steps: Iterator[tuple[Step, list[Document]]] = iter(())
-        keep_free_memory()
 
     def __call__(self, request: bytes, spool: Spool) -> bytes:
         if request:
