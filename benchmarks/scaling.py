@@ -27,13 +27,13 @@ from timing.rows import report
 from crawlmill import Dataset
 
 TWO_CORES = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
-FILES, ROUNDS = 8, 3
+FILES, ROUNDS = 9, 3
 
 
 class Watched(NamedTuple):
     wall_s: float
     main_cpu_s: float
-    """Of all threads of the first process, without its children."""
+    """Of all threads of the first process, from when it has loaded the stages and forked."""
     main_mb: float
     all_mb: float
 
@@ -43,8 +43,10 @@ def watch(*arguments: object) -> Watched:
     command = ["taskset", "-c", TWO_CORES, COMMAND, *map(str, arguments)]
     began_s, main_bytes, all_bytes = time.perf_counter(), 0, 0
     with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        looked_s = began_s
+        looked_s, start_cpu_s = began_s, 0.0
         while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            if not start_cpu_s and process.children():
+                start_cpu_s = sum(process.cpu_times()[:2])
             time.sleep(0.02)
             if time.perf_counter() > looked_s + 0.5:
                 looked_s = time.perf_counter()
@@ -55,7 +57,7 @@ def watch(*arguments: object) -> Watched:
         wall_s, used = time.perf_counter() - began_s, process.cpu_times()
     if process.returncode:
         sys.exit(f"{command} failed")
-    return Watched(wall_s, used.user + used.system, main_bytes / 2**20, all_bytes / 2**20)
+    return Watched(wall_s, used.user + used.system - start_cpu_s, main_bytes / 2**20, all_bytes / 2**20)
 
 
 def small(work: Path) -> None:
@@ -95,21 +97,18 @@ def _at_once_s(command: tuple[object, ...], work: Path, *places: str) -> float:
 
 
 def coordinator(folder: Path, work: Path) -> None:
-    """What more files add to the main process's CPU time. 40% of the pages are English, as in a crawl."""
+    """The main process's CPU time after start-up. 40% of the pages are English, as in a crawl."""
     english, others = sort_pages(folder)
     # Each is named as a snapshot, so that no file is a copy of another.
-    files = [work / f"CC-MAIN-2026-{number:02}.warc.gz" for number in range(FILES + 1)]
+    files = [work / f"CC-MAIN-2026-{number:02}.warc.gz" for number in range(FILES)]
     for file in files:
         write_warc(file, english[: 2 * len(others) // 3] + others)
     for recipe in ("fineweb", "default"):
-        found = []
-        for inputs in (files[:1], files):
-            out = work / f"{recipe}-on-{len(inputs)}"
-            spent = watch("run", *inputs, "--out", out, "--recipe", recipe, "--set", "dedup.scope=snapshot")
-            found.append((spent.main_cpu_s, Dataset(out).counts))
-        (few_s, few), (many_s, many) = found
-        name = f"{recipe}, the main process for a page, {many.kept / many.read:.0%} kept"
-        report(name, (many_s - few_s) / (many.read - few.read) * 1e6, 50, "the target", "µs")
+        out = work / f"{recipe}-on-many"
+        spent = watch("run", *files, "--out", out, "--recipe", recipe, "--set", "dedup.scope=snapshot")
+        counts = Dataset(out).counts
+        name = f"{recipe}, the main process for a page, {counts.kept / counts.read:.0%} kept"
+        report(name, spent.main_cpu_s / counts.read * 1e6, 50, "the target", "µs")
 
 
 def documents(work: Path) -> None:
