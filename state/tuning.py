@@ -35,6 +35,7 @@ def options(is_of_hashes: bool = True) -> rocksdict.Options:
         merging = rocksdict.UniversalCompactOptions()
         merging.max_size_amplification_percent = 10_000  # or mere growth would count as wasted space
         found.set_universal_compaction_options(merging)
+        found.set_compaction_readahead_size(256 << 10)  # a buffer for each of a merge's many inputs
         # A merge of the whole store takes long. Small ones must go on beside it, or writes would stop.
         found.set_max_background_jobs(4)
         found.set_level_zero_slowdown_writes_trigger(60)
