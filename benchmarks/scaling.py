@@ -103,12 +103,14 @@ def coordinator(folder: Path, work: Path) -> None:
     files = [work / f"CC-MAIN-2026-{number:02}.warc.gz" for number in range(FILES)]
     for file in files:
         write_warc(file, english[: 2 * len(others) // 3] + others)
+    write_warc(single := work / "single.warc.gz", english[:1])
     for recipe in ("fineweb", "default"):
-        out = work / f"{recipe}-on-many"
-        spent = watch("run", *files, "--out", out, "--recipe", recipe, "--set", "dedup.scope=snapshot")
-        counts = Dataset(out).counts
+        out, options = work / f"{recipe}-on-many", ("--recipe", recipe, "--set", "dedup.scope=snapshot")
+        fixed_s = watch("run", single, "--out", work / f"{recipe}-on-one", *options).main_cpu_s
+        all_s, counts = watch("run", *files, "--out", out, *options).main_cpu_s, Dataset(out).counts
         name = f"{recipe}, the main process for a page, {counts.kept / counts.read:.0%} kept"
-        report(name, spent.main_cpu_s / counts.read * 1e6, 50, "the target", "µs")
+        report(name, (all_s - fixed_s) / counts.read * 1e6, 50, "the target", "µs")
+        print(f"  With what opening and closing cost for a single page: {all_s / counts.read * 1e6:.0f} µs")
 
 
 def documents(work: Path) -> None:
