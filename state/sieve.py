@@ -21,6 +21,8 @@ _LOG, _SHELF = b"hashes of keys", b"shelved filters"
 _FIRST_BYTES = 1 << 20
 _BYTES_A_KEY = 2
 """A full filter lets about one new key in 700 through."""
+_ENTRY_BYTES = 64 << 10
+"""A merge holds an entry of each of its inputs in memory."""
 _FEW_KEYS = 8
 
 
@@ -68,35 +70,38 @@ class SievedStore(Store):
         return super().find(keys)
 
     def write(self, changes: Mapping[bytes, bytes]) -> None:
-        entry = _hashed(changes)
-        super().write({**changes, **self._log(entry)})
-        self._follow(entry)
+        hashes = _hashed(changes)
+        super().write({**changes, **self._log(hashes)})
+        self._follow(hashes)
 
     def freeze(self) -> Changes:
         changes = super().freeze()
-        changes |= self._log(entry := _hashed(changes))
-        self._follow(entry)
+        changes |= self._log(hashes := _hashed(changes))
+        self._follow(hashes)
         return changes
 
     def close(self) -> None:
         self._closing.close()
 
-    def _log(self, entry: bytes) -> Changes:
-        before = self._extent
-        self._extent = _Extent(before.entries + 1, before.keys + len(as_hashes(entry)))
-        return {_entry_key(before.entries): entry, _LOG: msgpack.encode(self._extent)}
+    def _log(self, hashes: bytes) -> Changes:
+        starts, before = range(0, len(hashes) or 1, _ENTRY_BYTES), self._extent
+        self._extent = _Extent(before.entries + len(starts), before.keys + len(as_hashes(hashes)))
+        entries = {
+            _entry_key(n): hashes[at : at + _ENTRY_BYTES] for n, at in enumerate(starts, before.entries)
+        }
+        return entries | {_LOG: msgpack.encode(self._extent)}
 
     def _stored_extent(self) -> _Extent:
         """Of what RocksDB has, without what is frozen."""
         stored = self._call(self._db.get, _LOG)
         return msgpack.decode(stored, type=_Extent) if stored else _Extent()
 
-    def _follow(self, entry: bytes) -> None:
+    def _follow(self, hashes: bytes) -> None:
         if self._filter.size_bytes < min(self._max_bytes, _BYTES_A_KEY * self._extent.keys):
             del self._filter  # or both would be in memory at once
             self._fill()
         else:
-            self._learn(self._extent.entries - 1, entry)
+            self._learn(self._extent.entries - 1, hashes)
 
     def _fill(self) -> None:
         size_bytes = _FIRST_BYTES
@@ -108,8 +113,9 @@ class SievedStore(Store):
                 raise DamagedStore(f"the log of keys in {self.path} has a gap. Run the same command again")
             self._learn(number, entry)
 
-    def _learn(self, number: int, entry: bytes) -> None:
-        self._filter.add(hashes := as_hashes(entry))  # first, since the disk may be full
+    def _learn(self, number: int, packed: bytes) -> None:
+        """Take in the hashes of the entries up to this one."""
+        self._filter.add(hashes := as_hashes(packed))  # first, since the disk may be full
         self._keys += len(hashes)
         if _BYTES_A_KEY * self._keys > self._filter.size_bytes:
             # A crash would lose the entries that are frozen, and others would take their numbers.

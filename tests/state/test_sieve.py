@@ -13,6 +13,7 @@ from crawlmill.state.store import TABLE_SUFFIX, DamagedStore, Store, StoreError,
 @pytest.fixture(autouse=True)
 def tiny_filters(monkeypatch):
     monkeypatch.setattr(sieve, "_FIRST_BYTES", 32)
+    monkeypatch.setattr(sieve, "_ENTRY_BYTES", 400)
     monkeypatch.setattr(shelf, "_FAN_OUT", 2)
     monkeypatch.setattr(spill, "_WINDOW_BYTES", 300)
 
