@@ -1,5 +1,6 @@
 """Opens an input and cuts its documents into batches."""
 
+import hashlib
 import io
 import logging
 import os
@@ -51,13 +52,13 @@ class Reader:
                 blocks = Blocks(self._file)
                 self.fingerprint = make_id(self.size, download.validator, xxh3_128_hexdigest(blocks.at(0)))
             else:
-                self._file = on_failure.enter_context(Path(input.location).open("rb"))
+                self._file = file = on_failure.enter_context(Path(input.location).open("rb"))
                 self.size = os.fstat(self._file.fileno()).st_size
                 if not fingerprint and self.size > SLOW_TO_HASH_BYTES:
                     logger.warning(
                         "Hashing all %.0f GB of %s first, to name it.", self.size / 1e9, input.name
                     )
-                self.fingerprint = fingerprint or _digest(self._file)
+                self.fingerprint = fingerprint or hashlib.file_digest(file, xxh3_128).hexdigest()
                 blocks = Blocks(self._file)
             self._read = repository.read if input.is_code else recognise(blocks, input.name).read
             on_failure.pop_all()
@@ -107,10 +108,3 @@ def os_errors_explained(name: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise CrawlmillError(f"Cannot read {name}: {error.strerror or type(error).__name__}.") from error
-
-
-def _digest(file: BinaryIO) -> str:
-    digest = xxh3_128()
-    while block := file.read(256 << 10):
-        digest.update(block)
-    return digest.hexdigest()

@@ -89,7 +89,7 @@ def test_fingerprint_and_ids_follow_the_content_not_the_path(tmp_path):
 
 def test_a_known_fingerprint_spares_the_hashing(tmp_path, monkeypatch):
     (input,) = resolve([str(write_warc(tmp_path / "a.warc", pages(2)))], InputSettings())
-    monkeypatch.delattr(reader, "_digest")
+    monkeypatch.delattr(reader, "hashlib")
     with reader.open_input(input, InputSettings(), "known") as opened:
         assert (opened.fingerprint, outline(next(opened.batches()).documents)) == ("known", [0, 1])
 
